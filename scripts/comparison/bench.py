@@ -99,7 +99,7 @@ def random_inputs(kernel: Variant, n: int, dtype: torch.dtype) -> list[Tensor]:
 
 def emulate(kernel: Variant, inputs: list[Tensor], gpu: Gpu) -> Tensor:
     """The kernel's output on the emulator, when it is launched as it would be on `gpu`."""
-    job = Job(inputs[0].numel(), inputs[0].dtype, gpu.sm_count)
+    job = Job(inputs[0].numel(), inputs[0].dtype, gpu.sm_count, gpu=gpu.name)
     plan = kernel.plan_for(job)
     count, dtype = job.operands(kernel.op)[-1]
     out = torch.zeros(count, dtype=dtype)
