@@ -3,11 +3,11 @@
 python scripts/profile_tuned.py
 """
 
-import csv
 import subprocess
 import sys
 
 import torch
+from comparison import ncu
 
 from pmpp_kernels import v8_tuned
 from pmpp_kernels.bench.workloads import SIZES, workload
@@ -35,19 +35,17 @@ def call_each_once() -> None:
 
 
 def main() -> None:
-    metrics = ",".join(metric for metric, _ in METRICS.values())
-    options = "--profile-from-start off --clock-control none --csv --page raw --print-units base"
-    command = ["ncu", *options.split(), "--metrics", metrics, sys.executable, __file__, "--inside"]
+    profiler = ncu.command(metric for metric, _ in METRICS.values())
+    command = [*profiler, "--profile-from-start", "off", sys.executable, __file__, "--inside"]
     log = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
-    table = csv.DictReader(line for line in log.splitlines() if line.startswith('"'))
-    launches = [row for row in table if row["ID"]]
+    launches = ncu.launches(log)
     if len(launches) != len(CASES):
         sys.exit(f"ncu did not report {len(CASES)} launches:\n{log}")
 
     print("| Op | Elements | Kernel |", " | ".join(METRICS), "|")
     print("|---" * (3 + len(METRICS)) + "|")
     for (op, n, name), launch in zip(CASES, launches, strict=True):
-        values = [float(launch[key].replace(",", "")) * scale for key, scale in METRICS.values()]
+        values = [ncu.value(launch, key) * scale for key, scale in METRICS.values()]
         print(f"| {op} | {n:,} | `{name}` |", " | ".join(f"{v:,.1f}" for v in values), "|")
 
 

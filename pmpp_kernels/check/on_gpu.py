@@ -3,17 +3,13 @@
 A device fault spoils the CUDA context for the rest of its process, so this uses another one.
 """
 
-import pickle
-import subprocess
-import sys
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 
 from pmpp_kernels import bench, catalog
 from pmpp_kernels.bench import machine
+from pmpp_kernels.bench.worker import Worker, WorkerError
 from pmpp_kernels.check.report import Report
 from pmpp_kernels.errors import Fault, FaultKind
 from pmpp_kernels.variant import Variant
@@ -37,34 +33,19 @@ def try_on_gpu(report: Report) -> Report:
     """`report`, with the GPU's times or its fault added, if it has passed and there is a GPU."""
     if not (report.passed and report.kernel and machine.has_gpu()):
         return report
-    with tempfile.TemporaryDirectory() as folder:
-        mailbox = Path(folder) / "kernel.pickle"
-        mailbox.write_bytes(pickle.dumps((report.kernel, torch.cuda.current_device())))
-        code = (
-            f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as m; m.serve(sys.argv[1])"
-        )
-        command = [sys.executable, "-c", code, str(mailbox), *sys.path]
-        try:
-            done = subprocess.run(command, capture_output=True, timeout=MAX_SECONDS)
-        except subprocess.TimeoutExpired:
-            return replace(report, note=f"Not timed: the GPU run was stopped at {MAX_SECONDS} s.")
-        if done.returncode:
-            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            return replace(report, note=f"Not timed: the GPU run failed. {last_words}")
-        reply = pickle.loads(mailbox.read_bytes())
+    try:
+        with Worker() as worker:
+            device = torch.cuda.current_device()
+            reply = worker.call(_measure, report.kernel, device, seconds=MAX_SECONDS)
+    except WorkerError as error:
+        return replace(report, note=f"Not timed on the GPU: {error}")
     if isinstance(reply, Fault):
         return replace(report, faults=(reply,), n=SIZES[report.kernel.op][0])
     return replace(report, timing=reply)
 
 
-def serve(mailbox: str) -> None:
-    """The other process's side."""
-    kernel, device = pickle.loads(Path(mailbox).read_bytes())
+def _measure(kernel: Variant, device: int) -> bench.Results | Fault:
     torch.cuda.set_device(device)
-    Path(mailbox).write_bytes(pickle.dumps(_measure(kernel)))
-
-
-def _measure(kernel: Variant) -> bench.Results | Fault:
     ladder = catalog.ladder(kernel.op)
     if kernel.name in ("torch", "empty", "copy", "read", *(step.name for step in ladder)):
         kernel = replace(kernel, name=f"{kernel.name} (yours)")

@@ -1,7 +1,6 @@
 """Does the trace count the requests and sectors that Nsight Compute counts?"""
 
-import csv
-
+from comparison import ncu
 from comparison.bench import Bench, Call, Gpu, call_of, in_workers, random_inputs
 from comparison.table import Table
 from pmpp_kernels import catalog
@@ -14,7 +13,6 @@ METRICS = {
     "store_requests": "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum",
     "store_sectors": "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
 }
-NCU = ["ncu", "--clock-control", "none", "--csv", "--page", "raw", "--print-units", "base"]
 STEPS = {f"{step.name}.{op}": step for op in catalog.OPS for step in catalog.ladder(op)}
 
 POLLING = (
@@ -39,8 +37,8 @@ def compare(bench: Bench) -> Table:
             traced[case] = result
 
     calls = [call for _, call in traced.values()]
-    log = bench.watch([*NCU, "--metrics", ",".join(METRICS.values())], calls, "ncu.log", 30)
-    rows = _launch_rows(log)
+    log = bench.watch(ncu.command(METRICS.values()), calls, "ncu.log", 30)
+    rows = ncu.launches(log)
     entries = [entry for call in calls for entry, _, _ in call["launches"]]
     if [row["Kernel Name"].partition("(")[0] for row in rows] != entries:
         raise RuntimeError(f"ncu did not report these {len(entries)} launches:\n{log[-800:]}")
@@ -48,7 +46,7 @@ def compare(bench: Bench) -> Table:
     for (name, n), (ours, call) in traced.items():
         launches = [rows.pop(0) for _ in call["launches"]]
         theirs = {
-            count: sum(round(float(row[metric].replace(",", ""))) for row in launches)
+            count: sum(round(ncu.value(row, metric)) for row in launches)
             for count, metric in METRICS.items()
         }
         differing = {count for count in METRICS if ours[count] != theirs[count]}
@@ -78,9 +76,3 @@ def _polling_explains(ours: Counts, theirs: Counts, call: Call) -> bool:
     return (
         min(extra.values()) >= 0 and max(extra["store_requests"], extra["store_sectors"]) < blocks
     )
-
-
-def _launch_rows(log: str) -> list[dict[str, str]]:
-    """The table is mixed in with other output, and its first row, which has no ID, gives units."""
-    rows = csv.DictReader(line for line in log.splitlines() if line.startswith('"'))
-    return [row for row in rows if row["ID"]]
