@@ -24,8 +24,8 @@ class Tuning(NamedTuple):
 # fmt: off
 TABLE: tuple[tuple[Op, str, float, Tuning], ...] = (
     # op        GPU      bytes an input, at most
-    ("add",     "H100",  8 * MIB,  Tuning(threads=512, ilp=1)),
-    ("add",     "H100",  ANY_SIZE, Tuning(threads=1024, ilp=1)),
+    ("add",     "H100",  4 * MIB,  Tuning(threads=512, ilp=1)),
+    ("add",     "H100",  ANY_SIZE, Tuning(threads=704, ilp=1)),  # Only two such blocks fit an SM.
     ("add",     ANY_GPU, ANY_SIZE, Tuning(threads=512, ilp=1)),
     ("sum",     "H100",  ANY_SIZE, Tuning(threads=1024, ilp=2)),
     ("sum",     ANY_GPU, ANY_SIZE, Tuning(threads=512, ilp=4)),

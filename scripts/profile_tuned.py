@@ -10,6 +10,7 @@ import torch
 from comparison import ncu
 
 from pmpp_kernels import v8_tuned
+from pmpp_kernels.bench.studies import tried
 from pmpp_kernels.bench.workloads import SIZES, workload
 
 METRICS = {
@@ -20,7 +21,7 @@ METRICS = {
     "SMs busy, %": ("sm__throughput.avg.pct_of_peak_sustained_elapsed", 1),
 }
 KERNELS = {
-    "add": {"v8_tuned": v8_tuned.add, "torch": torch.add},
+    "add": {"v8_tuned": v8_tuned.add, "no barrier": tried.adds()["no barrier"], "torch": torch.add},
     "sum": {"v8_tuned": v8_tuned.sum, "torch": lambda x, out: torch.sum(x, 0, out=out)},
 }
 CASES = [(op, SIZES[op][end], name) for op in KERNELS for end in (0, -1) for name in KERNELS[op]]
@@ -46,7 +47,7 @@ def main() -> None:
     print("|---" * (3 + len(METRICS)) + "|")
     for (op, n, name), launch in zip(CASES, launches, strict=True):
         values = [ncu.value(launch, key) * scale for key, scale in METRICS.values()]
-        print(f"| {op} | {n:,} | `{name}` |", " | ".join(f"{v:,.1f}" for v in values), "|")
+        print(f"| {op} | {n:,} | {name} |", " | ".join(f"{v:,.1f}" for v in values), "|")
 
 
 if __name__ == "__main__":

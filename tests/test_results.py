@@ -142,6 +142,12 @@ class TestWhatTheManualClaimsOfTheH100:
             ours = h100.row(op, name, n=peer.n, cache=peer.cache)
             assert bench.verdict(ours, peer) == "helps", peer
 
+    def test_the_add_ties_when_small_and_leads_when_large(self, h100):
+        for peer in h100.select("add", kind="peer"):
+            ours = h100.row("add", "v8_tuned", n=peer.n, cache=peer.cache)
+            slack_us = 0.2 if peer.n <= 2048**2 else 0
+            assert ours.median_us < peer.median_us + slack_us, peer
+
     @pytest.mark.parametrize("name", ["v8_tuned", "triton_kernels", "cute_kernels"])
     @pytest.mark.parametrize("cache", ["clean", "dirty"])
     def test_each_language_keeps_up_with_torch(self, h100, name, cache):

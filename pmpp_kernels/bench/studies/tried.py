@@ -29,13 +29,13 @@ _LOAD = """[&] {
 
 
 def cases(arch: int) -> Iterator[Case]:
-    for ways in _adds(), _sums() | (_hopper_sums() if arch >= 90 else {}):
+    for ways in adds(), _sums() | (_hopper_sums() if arch >= 90 else {}):
         for way, kernel in ways.items():
             for n in TRIED_SIZES[kernel.op]:
                 yield Case("tried", step(kernel), n, {"way": way}, CACHES)
 
 
-def _adds() -> dict[str, Variant]:
+def adds() -> dict[str, Variant]:
     add = v8_tuned.add
 
     def storing(function: str) -> Variant:
@@ -48,8 +48,10 @@ def _adds() -> dict[str, Variant]:
         "evict-first throughout": add.configure(evict_mib=2**20),
         "evict-first stores": storing("__stcs"),
         "write-through stores": storing("__stwt"),
-        **{f"{count} threads": add.configure(threads=count) for count in (128, 512)},
-        **{f"ilp {count}": add.configure(ilp=count) for count in (1, 2)},
+        "no barrier": _edited(add, "__syncthreads();", ""),
+        **{f"{count} threads": add.configure(threads=count) for count in (128, 512, 704, 1024)},
+        **{f"ilp {count}": add.configure(ilp=count) for count in (2, 4)},
+        "512 threads, ilp 2": add.configure(threads=512, ilp=2),
     }
 
 
@@ -64,8 +66,9 @@ def _sums() -> dict[str, Variant]:
         "plain loads": loading(""),
         "loads past L1": _edited(total, "__ldcs", "__ldcg"),
         "no-allocate loads": loading(".L1::no_allocate"),
-        **{f"{count} threads": total.configure(threads=count) for count in (256, 512)},
-        **{f"ilp {count}": total.configure(ilp=count) for count in (1, 4)},
+        **{f"{count} threads": total.configure(threads=count) for count in (256, 512, 1024)},
+        **{f"ilp {count}": total.configure(ilp=count) for count in (1, 2, 4)},
+        "1024 threads, ilp 2": total.configure(threads=1024, ilp=2),
         "2 blocks an SM": total.configure(blocks_per_sm=2),
         "a ticket": _from_file("ticket", _plan_ticket),
     }

@@ -20,6 +20,10 @@ extern "C" __global__ void add(const SCALAR* a, const SCALAR* b, SCALAR* out,
     if (long long i = first + k * THREADS; i < packs)
       ((uint4*)(out + head))[i] = (left[k] + right[k]).bits;
 
+  // This guards no data. It makes the warps leave together, so the next block cannot start early
+  // and the block's size limits the bytes in flight.
+  __syncthreads();
+
   // The edges: the head and the tail, which lie outside the packs.
   if (blockIdx.x == 0)
 #pragma unroll 1
