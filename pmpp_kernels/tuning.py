@@ -19,7 +19,7 @@ class Tuning(NamedTuple):
     """How much of each input, counted from its end, an add loads as the first to evict."""
 
 
-# The first row that fits is used. A GPU that nobody has measured gets the last row of each op:
+# The first row that fits is used. A GPU with no rows of its own gets the last row of each op:
 # blocks of 512 threads fill an SM of any kind, whether it holds 1024, 1536 or 2048.
 # fmt: off
 TABLE: tuple[tuple[Op, str, float, Tuning], ...] = (

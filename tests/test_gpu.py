@@ -6,6 +6,9 @@ import pytest
 import torch
 from helpers import FUSED, KERNELS, SUMS, each, expected, inputs_for
 
+from pmpp_kernels import Variant
+from pmpp_kernels.runtime.plan import Launch, Plan
+
 pytestmark = pytest.mark.gpu
 
 N = 100_003
@@ -130,3 +133,33 @@ def test_a_repeated_call_is_checked_like_the_first(kernel):
     inside = memory[512:].view(out.dtype)[: out.numel()].view(out.shape)
     with pytest.raises(ValueError, match="partly overlaps"):
         kernel(*others, memory[:1024], out=inside)
+
+
+MOST_BLOCKS_ON_AN_SM = """
+__device__ int running[1024];
+extern "C" __global__ void sum(float* out) {
+  if (threadIdx.x == 0) {
+    unsigned sm;
+    asm("mov.u32 %0, %%smid;" : "=r"(sm));
+    atomicMax((int*)out, __float_as_int(atomicAdd(running + sm, 1) + 1));
+    for (long long start = clock64(); clock64() - start < 40000;) {}
+    atomicSub(running + sm, 1);
+    __threadfence();
+  }
+  if (BARRIER) __syncthreads();
+}
+"""
+
+
+def test_only_a_barrier_makes_the_block_size_limit_the_blocks_on_an_sm():
+    """Step 8's add relies on this, and notebook 08 teaches it."""
+
+    def plan(job, barrier=0):
+        launch = Launch("sum", 40 * job.sm_count, 704, ("out",))
+        return Plan((launch,), defines={"BARRIER": barrier}, zero_out=True)
+
+    census = Variant(name="census", op="sum", source=MOST_BLOCKS_ON_AN_SM, plan=plan)
+    x = torch.ones(1, device="cuda")
+    fit = torch.cuda.get_device_properties().max_threads_per_multi_processor // 704
+    assert census.configure(barrier=1)(x).item() == fit
+    assert census(x).item() > fit

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from test_bench import made_up_results
 
-from pmpp_kernels import bench, catalog
+from pmpp_kernels import bench, catalog, tuning
 from pmpp_kernels.bench import results_file, studies
 from pmpp_kernels.bench.floors import floors
 
@@ -101,7 +101,7 @@ BASELINES = {
 
 
 @pytest.mark.parametrize(
-    "gpu", sorted({"h100", *(path.stem for path in results_file.RECORDED.glob("*.json"))})
+    "gpu", sorted({"h100", "h200", *(path.stem for path in results_file.RECORDED.glob("*.json"))})
 )
 class TestRecorded:
     def test_no_row_is_stale(self, gpu):
@@ -128,6 +128,17 @@ class TestRecorded:
         results = bench.recorded(gpu)
         assert results.row("sum", "v1_naive").error > 0.5
         assert not any(row.inaccurate for row in results.select("sum", "v8_tuned"))
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "least"),
+    [("add", "v8_tuned", 0.99), ("sum", "v8_tuned", 1.03), ("add_sum", "v9_fused", 1.03)],
+)
+def test_the_default_tuning_holds_on_the_h200(op, name, least):
+    h200 = bench.recorded("h200")
+    assert not [gpu for _, gpu, _, _ in tuning.TABLE if gpu and gpu in h200.gpu.name]
+    for peer in h200.select(op, kind="peer"):
+        assert h200.speedup(op, name, over=peer.name, n=peer.n, cache=peer.cache) > least, peer
 
 
 @pytest.fixture(scope="module")
