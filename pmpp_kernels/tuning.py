@@ -1,4 +1,4 @@
-"""The launch shapes of the tuned steps. Notebook 08 has the measurements behind them."""
+"""The launch shapes of the tuned steps. Notebook 08 races step 8's against others."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Tuning(NamedTuple):
 
 
 # The first row that fits is used. A GPU with no rows of its own gets the last row of each op:
-# blocks of 512 threads fill an SM of any kind, whether it holds 1024, 1536 or 2048.
+# blocks of 512 threads divide an SM of any kind, whether it holds 1024, 1536 or 2048.
 # fmt: off
 TABLE: tuple[tuple[Op, str, float, Tuning], ...] = (
     # op        GPU      bytes an input, at most

@@ -1,7 +1,8 @@
 """Step 8: keep what measured fastest, for any dtype and any alignment.
 
-Loads tell the cache that their data will not be wanted again, and a sum's blocks hand in their
-totals without a ticket. A knob that is left at None comes from the table in tuning.py.
+Loads tell the cache that their data will not be wanted again, an add limits its bytes in flight,
+and a sum's blocks hand in their totals without a ticket. A knob that is left at None comes from
+the table in tuning.py.
 """
 
 from pmpp_kernels import v4_grid_stride, v7_single_pass
@@ -52,7 +53,7 @@ add = step(
     __name__,
     "add",
     _plan_add,
-    idea="no loop, cache hints",
+    idea="no loop, fewer in flight",
     parent=v4_grid_stride.add,
     dtypes=ALL_DTYPES,
 )
