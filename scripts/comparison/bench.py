@@ -109,6 +109,7 @@ def emulate(kernel: Variant, inputs: list[Tensor], gpu: Gpu) -> Tensor:
 
 def call_of(kernel: Variant, inputs: list[Tensor], gpu: Gpu) -> Call:
     """Each buffer has its exact size, and is left unwritten unless the plan says otherwise."""
+    # With no GPU's name, it gets the default tuning, as the trace that it is compared with does.
     job = Job(inputs[0].numel(), inputs[0].dtype, gpu.sm_count)
     plan = kernel.plan_for(job)
 
