@@ -153,7 +153,7 @@ class TestWhatTheManualClaimsOfTheH100:
             ours = h100.row(op, name, n=peer.n, cache=peer.cache)
             assert bench.verdict(ours, peer) == "helps", peer
 
-    def test_the_add_ties_when_small_and_leads_when_large(self, h100):
+    def test_the_adds_median_is_close_when_small_and_lowest_when_large(self, h100):
         for peer in h100.select("add", kind="peer"):
             ours = h100.row("add", "v8_tuned", n=peer.n, cache=peer.cache)
             slack_us = 0.2 if peer.n <= 2048**2 else 0
